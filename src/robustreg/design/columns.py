@@ -20,6 +20,7 @@ _STARTS_LIKE_A_NUMBER = re.compile(r"""\s*['"<>~≈(]*\s*[-+−–]?\s*[$€£¥
 _NUMBER = re.compile(r"[-+−–]?[.,]?\d+(?:[.,]\d+|[ '\xa0\u202f]\d{3})*(?:[eE][-+]?\d+)?")
 _DATE = re.compile(r"\s*\d+[-/.]\d+[-/.]\d+")
 _MOST_LABELS = 20
+_NARROW = 3  # columns, which are quicker to walk through than to look up
 _CELLS_PER_LOOKUP = 4000  # roughly what can be copied while pandas finds one column
 _NUMBER_STYLES = (  # the unambiguous ones first
     (r"[-+]?\d{1,3}(,\d{3})+(\.\d+|,\d{3})", "thousands=','"),
@@ -72,15 +73,17 @@ class Source:
     """A user's table with its ``headers`` as text, from which plain numbers are quick to read."""
 
     def __init__(self, frame: pd.DataFrame) -> None:
-        labels = frame.columns.tolist()
+        walked = list(frame.items()) if len(frame.columns) <= _NARROW else []
+        labels = [label for label, _ in walked] or frame.columns.tolist()
         self.frame, self.headers = frame, tuple(map(str, labels))
         self.labels = dict(zip(self.headers, labels, strict=True))
+        self._columns = dict(walked) or frame
         self._copied: dict[str, Floats] = {}
 
     def expect(self, count: int) -> None:
         """Note that so many columns will be read, which may make it quicker to copy them all."""
         frame, width = self.frame, len(self.headers)
-        worth_it = count > 2 and len(frame) * width <= count * _CELLS_PER_LOOKUP
+        worth_it = count > _NARROW and len(frame) * width <= count * _CELLS_PER_LOOKUP
         if worth_it and all(map(_is_plain, frame.dtypes.values)):
             matrix = np.array(frame.to_numpy(np.float64).T, order="C")
             self._copied = dict(zip(self.headers, matrix, strict=True))
@@ -91,7 +94,7 @@ class Source:
             return None
         if name in self._copied:
             return self._copied[name]
-        column = self.frame[self.labels[name]]
+        column = self._columns[self.labels[name]]
         usable = column.ndim == 1 and _is_plain(column.dtype)
         return column.values.astype(np.float64) if usable else None
 

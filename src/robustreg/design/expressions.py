@@ -102,7 +102,7 @@ class Expression:
     """
 
     def __init__(
-        self, part: Part, frame: pd.DataFrame, scope: Mapping[str, Any], dated: set[str]
+        self, part: Part, frame: pd.DataFrame, scope: Mapping[str, Any], dated: list[str]
     ) -> None:
         tree, self.names = resolved(part, frame, scope)
         self.label, self.code = part.label, ast.unparse(tree)

@@ -34,9 +34,9 @@ class FormulaEncoder:
             for key, part in side.parts.items()
             if part.column is not None
         }
-        dated = {name for c in bare.values() for name, role in c.roles.items() if role is Role.DAYS}
+        self.dated = [name for c in bare.values() for name in c.roles if c.roles[name] is Role.DAYS]
         self.parts: dict[str, Column | Expression] = {
-            key: bare.get(key) or Expression(part, source.frame, scope, dated)
+            key: bare.get(key) or Expression(part, source.frame, scope, self.dated)
             for key, part in side.parts.items()
         }
 
@@ -45,11 +45,6 @@ class FormulaEncoder:
         """The columns read. Those of factors keep their own type."""
         ordered = sorted(self.parts.values(), key=lambda part: part.fitted.is_factor)
         return {name: array for part in ordered for name, array in part.data.items()}
-
-    def columns_with(self, role: Role) -> list[str]:
-        """The names of the columns that some part uses in this way."""
-        roles = [part.roles for part in self.parts.values()]
-        return list({name: None for each in roles for name in each if each[name] is role})
 
     def linear_numbers(self) -> set[str]:
         """The labels of the numeric columns that are terms by themselves, and nothing else."""
@@ -150,10 +145,11 @@ def table_from_formula(
     doubts = misreads.doubts_on_alignment(frame)
     rows = _complete(gaps, size, doubts)
     read = response.data | predictors.data
-    numeric = response.columns_with(Role.NUMBER) + predictors.columns_with(Role.NUMBER)
-    numbers = {name: read[name] for name in numeric if isinstance(read[name], np.ndarray)}
+    numbers = {name: array for name, array in read.items() if isinstance(array, np.ndarray)}
     doubts += misreads.check_totals(frame, numbers, rows)
     doubts += misreads.repeated_headers(source.labels, read)
+    for name in predictors.dated:
+        doubts += (f"{name} is measured in days (dates from 1 January 1970).",)
 
     y = response.first_matrix(rows)
     if len(y) != 1 or response.coder.levels:
@@ -177,11 +173,7 @@ def table_from_formula(
         source_gaps=gaps,
         recoding=predictors.coder.recoding,
         prior_weights=None if weights is None else weights[rows],
-        notes=doubts
-        + tuple(
-            f"{name} is measured in days (dates from 1 January 1970)."
-            for name in predictors.columns_with(Role.DAYS)
-        ),
+        notes=doubts,
     )
     _check_values(table, optional)
     return with_absorbed(table, labels, frame.columns) if labels else table
