@@ -89,9 +89,10 @@ def test_the_errors_change_smoothly_as_a_row_gains_leverage():
     rng = np.random.default_rng(0)
     x, noise = rng.normal(size=(2, 60))
     noise[0], errors = 0.0, []
-    for x[0] in np.geomspace(3, 100, 120):
+    for x[0] in np.geomspace(3, 100, 480):
         errors.append(rr.fit(x, noise, "m").bse["x1"])
-    assert np.abs(np.diff(np.log(errors))).max() < 0.05
+    # A row that crosses Huber's corner makes a step of 1/50, however fine the grid.
+    assert np.abs(np.diff(np.log(errors))).max() < 0.03
 
 
 def test_bad_leverage_points_do_not_change_the_errors():

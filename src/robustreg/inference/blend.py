@@ -20,6 +20,10 @@ POOLED_DF = 2.0
 """The degrees of freedom, per restriction, at which the sandwich gets half the weight."""
 LEAST_DF = 1.5
 """The fewest that a sandwich is credited with, since the t quantile explodes near 1."""
+TREND_DOUBT = 0.5
+"""The trend's part of the pooled variance has this share of the sandwich's 1/df."""
+
+Weight = Floats | float
 
 _LONE = 0.95  # keeps the noise of a lone row from swamping directions that it barely touches
 
@@ -37,13 +41,19 @@ class Blend(Covariance):
         bread, weights, hat = equations.bread, equations.weights, equations.hat
         meat = equations.meat(equations.scores / np.sqrt(1 - hat))
         super().__init__(equations, bread @ meat @ bread)
-        self._pooled_df = pooled.pooled_df(equations)
-        variance = pooled.pooled_variance(equations)
-        variances = pooled.trend_factors(equations)
-        self._tails = pooled.tail_factors(equations, variance, self._pooled_df)
-        for factor in (variance, equations.positions, weights, self._tails):
+        residuals, centred = pooled.Residuals.of(equations), equations.centred
+        self._pooled_df, self._tail = residuals.df, residuals.actual_tail
+        # Heavy tails inflate an estimate and its error together, which shortens their ratio's tail.
+        about_zero = residuals if centred is equations else pooled.Residuals.of(centred)
+        self._df_credit = about_zero.heaviness
+        trend = pooled.trend_factors(centred, equations.deciding_share)
+        self._tails = pooled.tail_factors(equations, residuals)
+        variances = residuals.variance * equations.positions
+        for factor in (weights, self._tails):
             variances *= factor
-        self.pooled = equations.gram(variances)
+        self._without_trend = equations.gram(variances)
+        self.pooled = pooled.trending_covariance(equations, variances, trend)
+        del trend
 
         # A row's part in any 1/df is below its hat value, so in a large sample few rows matter.
         felt = hat > min(0.01, equations.rank / 2000)
@@ -65,37 +75,44 @@ class Blend(Covariance):
             directions.T @ equations.gram(equations.weights * self._tails) @ directions
         )
         # However gross the error, it costs no more than the loss charges for it.
-        cost = 2 * equations.loss.rho(pooled.tail_residual(equations)) / special.chdtri(1, 0.05)
+        cost = 2 * equations.loss.rho(self._tail) / special.chdtri(1, 0.05)
         return float(np.minimum(unit * tails, max(cost, unit)).mean()), self._pooled_df
 
     def _each(self, directions: Floats) -> tuple[Floats, Floats]:
         pooled = quadratic_forms(directions, self.pooled) + 1e-300
         directions = directions / np.sqrt(pooled)[:, None]
-        noise = fourth_moments(directions, self._rows, self._noise)
+        plain = quadratic_forms(directions, self._without_trend) + 1e-100
+        noise = fourth_moments(directions, self._rows, self._noise) / (plain * plain)
         sandwich = quadratic_forms(directions, self.whitened)
-        variances, doubt = self._blended(directions, sandwich, noise, 1 / (1 + POOLED_DF * noise))
-        return variances * pooled, np.minimum(1 / doubt, self.df)
+        weight = 1 / (1 + POOLED_DF * noise)
+        variances, doubt = self._blended(directions, sandwich, plain, noise, weight)
+        return variances * pooled, np.minimum(self._df_credit / doubt, self.df)
 
     def _together(self, directions: Floats) -> tuple[Floats, float]:
         q = len(directions)
         pooled = directions @ self.pooled @ directions.T
         sandwich, axes = eigh(directions @ self.whitened @ directions.T, pooled)
         directions, back = axes.T @ directions, pooled @ axes
-        squares = (directions @ self._rows) ** 2
+        plain = quadratic_forms(directions, self._without_trend) + 1e-100
+        squares = (directions / np.sqrt(plain)[:, None] @ self._rows) ** 2
         inverse_df = 2 / (q + 1) * (squares * squares.sum(axis=0)) @ self._noise
         weight = 1 / (1 + POOLED_DF * q * inverse_df)
         noise = (squares * squares) @ self._noise
-        variances, doubt = self._blended(directions, sandwich, noise, weight)
+        variances, doubt = self._blended(directions, sandwich, plain, noise, weight)
         # The pooled variance errs alike in all directions. The rest of the doubt averages out.
         shared = np.minimum(doubt, 1 / self._pooled_df)
         doubt = shared.mean() + (doubt - shared).mean() / q**0.5
-        return (back * variances) @ back.T, min(1 / doubt, self.df)
+        return (back * variances) @ back.T, min(self._df_credit / doubt, self.df)
 
     def _blended(
-        self, directions: Floats, sandwich: Floats, noise: Floats, weight: Floats | float
+        self, directions: Floats, sandwich: Floats, plain: Floats, noise: Floats, weight: Weight
     ) -> tuple[Floats, Floats]:
-        """The variance, and 1/df, along directions in which the pooled variance is 1."""
+        """The variance, and 1/df, along directions in which the pooled variance is 1.
+
+        ``plain`` is what the pooled variance would be with no trend.
+        """
         squares = weight * sandwich * sandwich + (1 - weight) + 1e-300
         share = (weight * sandwich * sandwich / squares) ** 2
-        doubt = share * np.minimum(noise, 1 / LEAST_DF) + (1 - share) / self._pooled_df
-        return np.sqrt(squares), doubt + 1e-300
+        noise = np.minimum(noise, 1 / LEAST_DF)
+        pooled_doubt = 1 / self._pooled_df + TREND_DOUBT * noise * np.maximum(1 - plain, 0.0) ** 2
+        return np.sqrt(squares), share * noise + (1 - share) * pooled_doubt + 1e-300

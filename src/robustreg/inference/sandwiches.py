@@ -7,7 +7,7 @@ import numpy as np
 
 from robustreg.design import Design
 from robustreg.inference.absorbed import unweighted_equations
-from robustreg.inference.blend import Blend
+from robustreg.inference.blend import Blend, Weight
 from robustreg.inference.covariance import Covariance, quadratic_forms
 from robustreg.inference.equations import Equations
 from robustreg.validation import Floats, Integers
@@ -58,12 +58,14 @@ class GuardedSandwich(Blend):
         hc3 = Sandwich(1.0)(equations)
         self._hc3, self.non_estimable = hc3.whitened, hc3.non_estimable
         self._floored = not equations.loss.is_quadratic
+        self._df_credit = self._df_credit if self._floored else 1.0
 
     def _blended(
-        self, directions: Floats, sandwich: Floats, noise: Floats, weight: Floats | float
+        self, directions: Floats, sandwich: Floats, plain: Floats, noise: Floats, weight: Weight
     ) -> tuple[Floats, Floats]:
         hc3 = quadratic_forms(directions, self._hc3)
-        floor, doubt = super()._blended(directions, sandwich, noise, weight if self._floored else 1)
+        weight = weight if self._floored else 1.0
+        floor, doubt = super()._blended(directions, sandwich, plain, noise, weight)
         return np.maximum(hc3, floor * self._floored), doubt
 
     def _together(self, directions: Floats) -> tuple[Floats, float]:

@@ -84,7 +84,7 @@ def excess_sizes(
 def believe(rise: Floats, seen: Floats, noise: Floats, threshold: float) -> None:
     """Scale each ``rise`` down, by half where ``seen`` is ``threshold`` standard errors."""
     for i in range(len(rise)):
-        odds = (max(seen[i], 0.0) ** 2 / (threshold * threshold * noise[i] + 1e-300)) ** 4
+        odds = (max(seen[i], 0.0) ** 2 / (threshold * threshold * noise[i] + 1e-300)) ** 3
         rise[i] = min(max(rise[i], 0.0), 1e9) * (1 - 1 / (1 + odds))
 
 
