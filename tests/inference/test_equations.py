@@ -9,7 +9,7 @@ import robustreg as rr
 from robustreg.fitting.methods import METHODS
 from robustreg.inference.blend import Blend
 from robustreg.inference.equations import Equations
-from robustreg.inference.pooled import pooled_variance
+from robustreg.inference.pooled import pooled_variance, trending_covariance
 
 WITH_ERRORS = [name for name, method in METHODS.items() if method.traits.has_errors]
 X, y = regression_sample(120, 3, seed=0, vertical=0.05)
@@ -44,6 +44,26 @@ def test_a_method_keeps_its_abilities_under_another_name(monkeypatch):
 
 def test_for_least_squares_the_pooled_variance_is_the_classical_one():
     assert pooled_variance(rr.fit(X, y, "ols").covariance.equations) == pytest.approx(1)
+
+
+def test_a_group_mean_gets_the_whole_trend_factor_of_its_own_rows():
+    groups = np.repeat(np.eye(2), 60, axis=0)
+    fit = rr.fit(groups, y, intercept=False)
+    equations = fit.covariance.equations
+    means = fit.design.jacobian @ equations.root.T
+    plain, noisy = (
+        np.diag(means @ trending_covariance(equations, equations.weights, factors) @ means.T)
+        for factors in (np.ones(120), groups @ [1.0, 27.0])
+    )
+    np.testing.assert_allclose(noisy / plain, [1, 27])
+
+
+def test_noisy_rows_cost_less_where_quiet_ones_can_decide():
+    equations, factors = rr.fit(X, y).covariance.equations, np.where(X[:, 0] > 1, 27.0, 1.0)
+    if_they_kept_their_pull = equations.gram(equations.weights * factors)
+    covariance = trending_covariance(equations, equations.weights, factors)
+    assert np.linalg.eigvalsh(covariance).min() > 1
+    assert np.linalg.eigvalsh(if_they_kept_their_pull - covariance).min() > 0
 
 
 @pytest.mark.parametrize("method", ["m", "mm"])

@@ -89,6 +89,17 @@ def test_the_deviance_test_holds_its_level(method):
     assert all(0 < level < 0.08 + NOISE for level in levels(fits(wide, method), "deviance_test"))
 
 
+@pytest.mark.parametrize(
+    ("name", "columns"),
+    [("grunfeld", ["value", "capital"]), ("edwards", ["lot", "basement", "area", "built"])],
+)
+def test_mm_holds_its_level_where_a_few_far_rows_are_the_noisiest(name, columns):
+    X = rr.datasets.load(name).dropna()[columns].to_numpy(float)
+    sample = fits(lambda rng: (X, (0.5 + X[:, 0] / X[:, 0].mean()) * rng.normal(size=len(X))))
+    last = rejected([fit.pvalues.iloc[-1] for fit in sample])
+    assert all(0 < level < 0.08 + NOISE for level in [*levels(sample), last])
+
+
 def test_two_rows_for_each_person():
     def people(rng):
         return np.c_[rng.normal(size=40), dummies(*[2] * 20)], rng.normal(size=40)

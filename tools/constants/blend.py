@@ -1,6 +1,6 @@
 """How the level of the default Wald tests responds to each constant of the blended covariance.
 
-The constants were set by hand, to keep the hardest cells of benchmarks/null_designs.py inside the
+The constants were set by simulation, to keep the hardest cells of benchmarks/null_designs.py inside the
 band of 3–8%. For each, this prints the lowest and highest rate over those cells, and the summed
 distance from the band, at half its value, at its value and at twice its value. The seed is not the
 benchmark's.
@@ -28,10 +28,12 @@ HARDEST = (
     "log-normal(1), n=400, p=4",
     "a group of 20 in 200",
     "grunfeld, n=220",
+    "edwards, n=194",
 )
 TREND = ["NOISE_REACH", *(name for name in vars(pooled) if name.startswith("TREND_"))]
+BLEND = ["POOLED_DF", "LEAST_DF", "TREND_DOUBT"]
 CONSTANTS = {
-    "mm": [(blend, "POOLED_DF"), (blend, "LEAST_DF"), *((pooled, name) for name in TREND)],
+    "mm": [*((blend, name) for name in BLEND), *((pooled, name) for name in TREND)],
     "t": [(neighbours, "EASING")],
     "lad": [(neighbours, "SMOOTHING"), (pooled, "TREND_LAG")],
 }

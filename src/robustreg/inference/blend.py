@@ -52,7 +52,7 @@ class Blend(Covariance):
         for factor in (weights, self._tails):
             variances *= factor
         self._without_trend = equations.gram(variances)
-        self.pooled = pooled.trending_covariance(equations, variances, trend)
+        self._pooled = pooled.trending_covariance(equations, variances, trend)
         del trend
 
         # A row's part in any 1/df is below its hat value, so in a large sample few rows matter.
@@ -79,7 +79,7 @@ class Blend(Covariance):
         return float(np.minimum(unit * tails, max(cost, unit)).mean()), self._pooled_df
 
     def _each(self, directions: Floats) -> tuple[Floats, Floats]:
-        pooled = quadratic_forms(directions, self.pooled) + 1e-300
+        pooled = quadratic_forms(directions, self._pooled) + 1e-300
         directions = directions / np.sqrt(pooled)[:, None]
         plain = quadratic_forms(directions, self._without_trend) + 1e-100
         noise = fourth_moments(directions, self._rows, self._noise) / (plain * plain)
@@ -90,7 +90,7 @@ class Blend(Covariance):
 
     def _together(self, directions: Floats) -> tuple[Floats, float]:
         q = len(directions)
-        pooled = directions @ self.pooled @ directions.T
+        pooled = directions @ self._pooled @ directions.T
         sandwich, axes = eigh(directions @ self.whitened @ directions.T, pooled)
         directions, back = axes.T @ directions, pooled @ axes
         plain = quadratic_forms(directions, self._without_trend) + 1e-100
