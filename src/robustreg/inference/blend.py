@@ -43,9 +43,9 @@ class Blend(Covariance):
         super().__init__(equations, bread @ meat @ bread)
         residuals, centred = pooled.Residuals.of(equations), equations.centred
         self._pooled_df, self._tail = residuals.df, residuals.actual_tail
-        # Heavy tails inflate an estimate and its error together, which shortens their ratio's tail.
+        # Heavy tails make the pooled variance noisy, but in step with the estimate's own error.
         about_zero = residuals if centred is equations else pooled.Residuals.of(centred)
-        self._df_credit = about_zero.heaviness
+        self._pooled_doubt = 1 / (residuals.df * about_zero.heaviness**2)
         trend = pooled.trend_factors(centred, equations.deciding_share)
         self._tails = pooled.tail_factors(equations, residuals)
         variances = residuals.variance * equations.positions
@@ -86,7 +86,7 @@ class Blend(Covariance):
         sandwich = quadratic_forms(directions, self.whitened)
         weight = 1 / (1 + POOLED_DF * noise)
         variances, doubt = self._blended(directions, sandwich, plain, noise, weight)
-        return variances * pooled, np.minimum(self._df_credit / doubt, self.df)
+        return variances * pooled, np.minimum(1 / doubt, self.df)
 
     def _together(self, directions: Floats) -> tuple[Floats, float]:
         q = len(directions)
@@ -100,9 +100,9 @@ class Blend(Covariance):
         noise = (squares * squares) @ self._noise
         variances, doubt = self._blended(directions, sandwich, plain, noise, weight)
         # The pooled variance errs alike in all directions. The rest of the doubt averages out.
-        shared = np.minimum(doubt, 1 / self._pooled_df)
+        shared = np.minimum(doubt, self._pooled_doubt)
         doubt = shared.mean() + (doubt - shared).mean() / q**0.5
-        return (back * variances) @ back.T, min(self._df_credit / doubt, self.df)
+        return (back * variances) @ back.T, min(1 / doubt, self.df)
 
     def _blended(
         self, directions: Floats, sandwich: Floats, plain: Floats, noise: Floats, weight: Weight
@@ -114,5 +114,5 @@ class Blend(Covariance):
         squares = weight * sandwich * sandwich + (1 - weight) + 1e-300
         share = (weight * sandwich * sandwich / squares) ** 2
         noise = np.minimum(noise, 1 / LEAST_DF)
-        pooled_doubt = 1 / self._pooled_df + TREND_DOUBT * noise * np.maximum(1 - plain, 0.0) ** 2
+        pooled_doubt = self._pooled_doubt + TREND_DOUBT * noise * np.maximum(1 - plain, 0.0) ** 2
         return np.sqrt(squares), share * noise + (1 - share) * pooled_doubt + 1e-300

@@ -13,7 +13,7 @@ from robustreg.validation import Floats
 NOISE_REACH = 10.0
 """Residuals up to this many scales, about twice the usual rejection point, may be mere noise."""
 TREND_EVIDENCE = 1.5
-"""A rise in spread counts by half once it is this many standard errors."""
+"""A rise in spread counts by half once it is this many standard errors, times 1 + p/n."""
 TREND_LAG = 6.0
 """A rise counts more by this times h, since the fit absorbs it where few rows decide."""
 TREND_POWER = 2.0
@@ -70,7 +70,7 @@ class Residuals(NamedTuple):
     @property
     def heaviness(self) -> float:
         """The actual tail over the implied one, if it is the longer."""
-        return max(self.actual_tail / (self.implied_tail + 1e-300), 1.0)
+        return min(max(self.actual_tail / (self.implied_tail + 1e-300), 1.0), 1e9)
 
 
 def tail_factors(equations: Equations, residuals: Residuals) -> Floats:
@@ -135,5 +135,5 @@ def _believed_rise(equations: Equations) -> Floats:
     del excess, variances
     seen = equations.projected(evidence)
     seen -= spreads * evidence  # a row is no witness for itself
-    believe(rise, seen, noise, TREND_EVIDENCE)
+    believe(rise, seen, noise, TREND_EVIDENCE * (1 + equations.rank / len(hat)))
     return rise

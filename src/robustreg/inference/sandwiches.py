@@ -58,7 +58,6 @@ class GuardedSandwich(Blend):
         hc3 = Sandwich(1.0)(equations)
         self._hc3, self.non_estimable = hc3.whitened, hc3.non_estimable
         self._floored = not equations.loss.is_quadratic
-        self._df_credit = self._df_credit if self._floored else 1.0
 
     def _blended(
         self, directions: Floats, sandwich: Floats, plain: Floats, noise: Floats, weight: Weight
