@@ -1,7 +1,7 @@
 """How the level of the default Wald tests responds to each constant of the blended covariance.
 
-The constants were set by simulation, to keep the hardest cells of benchmarks/null_designs.py inside the
-band of 3–8%. For each, this prints the lowest and highest rate over those cells, and the summed
+The constants were set by simulation, to keep the hardest cells of benchmarks/null_designs.py inside
+the band of 3–8%. For each, this prints the lowest and highest rate over those cells, and the summed
 distance from the band, at half its value, at its value and at twice its value. The seed is not the
 benchmark's.
 """

@@ -83,8 +83,8 @@ class Source:
     def expect(self, count: int) -> None:
         """Note that so many columns will be read, which may make it quicker to copy them all."""
         frame, width = self.frame, len(self.headers)
-        worth_it = count > _NARROW and len(frame) * width <= count * _CELLS_PER_LOOKUP
-        if worth_it and all(map(_is_plain, frame.dtypes.values)):
+        worth_it = count > 2 and len(frame) * width <= count * _CELLS_PER_LOOKUP
+        if worth_it and width > _NARROW and all(map(_is_plain, frame.dtypes.values)):
             matrix = np.array(frame.to_numpy(np.float64).T, order="C")
             self._copied = dict(zip(self.headers, matrix, strict=True))
 

@@ -58,7 +58,8 @@ def _pivot(
     p, n, data, (places, values) = len(basis), len(r), products.data, products.entries
     beta, rounding = np.zeros(p), _ROUNDING
     if p > _NARROW and basis.max() < 0:
-        rough = near_least_deviations(data, beta, 5, products)
+        steps = 1 + round(16 * quantile * (1 - quantile))  # the median says less of the extremes
+        rough = near_least_deviations(data, beta, steps, products)
         beta[:] = np.where(np.isfinite(rough), rough, 0.0)
     pivots = min(50 + 4 * p, 1 + _WORK_PER_CALL // (n * p))
     # Real problems take some 10p pivots. The cap only rules out an endless loop.
